@@ -11,7 +11,9 @@ from ..ir.diagnostics import UsageError
 from .jobs.janitor import Janitor
 from .jobs.ledger import Ledger
 from .jobs.queue import Queue
+from .jobs.release import release
 from .jobs.worker import Worker
+from .logs import log
 from .metrics import Metrics
 from .sandbox import parent
 from .settings import Settings, spelling
@@ -33,6 +35,8 @@ class Node:
         self.metrics = Metrics(self.ledger, self.shelf, self.janitor)
 
     def start(self) -> None:
+        # Read now, while the files on disk are those that were loaded.
+        log("starting", process=self.id, release=release()[:12])
         if self.settings.workers:
             parent.prepare()
         # Others must know of this process before it takes a job, or they would think that job lost.

@@ -3,14 +3,13 @@
 import hashlib
 import json
 import posixpath
-from functools import cache
-from importlib import metadata
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
 from ..problems import Finding, Refusal
 from .operations import OperationName
+from .release import release
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -45,7 +44,7 @@ class Task(BaseModel):
     @property
     def cache_key(self) -> str:
         inputs = {field: given.id for field, given in self.inputs.items()}
-        return digest([_versions(), self.operation, self.options, inputs])
+        return digest([release(), self.operation, self.options, inputs])
 
 
 class Outcome(BaseModel):
@@ -85,15 +84,3 @@ class Job(BaseModel):
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-@cache
-def _versions() -> dict[str, str]:
-    """Of the packages that decide a result's bytes."""
-    found: dict[str, str] = {}
-    for package in "tf2mlir", "tensorflow", "iree-base-compiler":
-        try:
-            found[package] = metadata.version(package)
-        except metadata.PackageNotFoundError:
-            continue
-    return found

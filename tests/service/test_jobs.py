@@ -1,6 +1,8 @@
 """Models, jobs, the cache, and the isolation of jobs."""
 
+import shutil
 import signal
+from pathlib import Path
 
 import httpx
 import pytest
@@ -65,6 +67,21 @@ def test_results_are_cached_by_model_and_options(server):
     assert server.job(server.submit(model))["status"] == "succeeded"
 
 
+def test_changed_code_with_the_same_version_number_misses_the_cache(tmp_path):
+    installed = tmp_path / "site/tf2mlir"
+    for layer in "ir", "bridge", "importer", "passes", "exporter", "converter", "service", "cli":
+        shutil.copytree(Path(__file__).parents[2] / layer, installed / layer)
+
+    def cache(**env):
+        with Server(tmp_path, env=env) as server:
+            return server.post("convert", upload(graph())).headers["x-tf2mlir-cache"]
+
+    assert [cache(), cache(PYTHONPATH=str(installed.parent))] == ["miss", "hit"]
+    with (installed / "importer/load.py").open("a") as file:
+        file.write("# A corrected result.\n")
+    assert cache(PYTHONPATH=str(installed.parent)) == "miss"
+
+
 def test_deleting_a_model_deletes_its_results(server):
     before = stored_items(server)
     job = server.finished(server.submit(upload(graph(prefix="deleted"))))
@@ -117,7 +134,7 @@ def test_hanging_up_cancels_the_job(server):
 def test_a_job_that_keeps_crashing_fails_alone(server):
     id, crashed = server.submit(slow_upload(), seed=3), []
     for attempt in range(3):
-        crashed.append(freeze_next_child(server, crashed))
+        crashed.append(freeze_next_child(server, known=crashed))
         assert server.post("convert", upload(graph(prefix=f"beside{attempt}_"))).status_code == 200
         crashed[-1].send_signal(signal.SIGSEGV)
         crashed[-1].resume()
