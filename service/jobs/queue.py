@@ -1,4 +1,8 @@
-"""The durable queue, which is DBOS. It hands each ticket to one worker, and remembers to which."""
+"""The durable queue, which is DBOS. It hands each ticket to one worker, and remembers to which.
+
+DBOS has one limit on running workflows for all processes, whatever their size. So that limit is one: the workflow that
+takes a ticket starts another to run it, and then lasts until its process has room for the next.
+"""
 
 import math
 import threading
@@ -8,12 +12,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, error
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, SetWorkflowID, error
 
 from ..storage.database import Database
 from ..storage.tables import FORMAT
 
-_APPLICATION, _QUEUE, _WORKFLOW = "tf2mlir", "jobs", "run_job"
+_APPLICATION, _QUEUE, _TAKE, _RUN = "tf2mlir", "jobs", "run_job", "run_ticket"
+"""These names are part of the stored format."""
 _VERSION = f"format-{FORMAT}"
 """DBOS runs only the workflows of its own version. Ours follows the format, so that jobs outlive an upgrade."""
 
@@ -29,7 +34,7 @@ class Queue:
     """DBOS is global, so a process has one of these."""
 
     def __init__(self, database: Database, process: str, workers: int) -> None:
-        self.workers = workers
+        self.workers, self._places = workers, threading.Semaphore(workers)
         serializer = DBOSPortableJSONSerializer()
         DBOS(
             config={
@@ -55,19 +60,29 @@ class Queue:
         def attempt(job: str, round: int) -> None:
             run(Ticket(job, round))
 
-        @DBOS.workflow(name=_WORKFLOW)
-        def _(job: str, round: int) -> None:
+        @DBOS.workflow(name=_RUN)
+        def run_ticket(job: str, round: int) -> None:
             try:
                 attempt(job, round)
             finally:
+                self._places.release()
+
+        @DBOS.workflow(name=_TAKE)
+        def _(job: str, round: int) -> None:
+            self._places.acquire()
+            try:
+                with SetWorkflowID(f"{job}.{round}.run"):
+                    DBOS.start_workflow(run_ticket, job, round)
+            except BaseException:
+                self._places.release()
+                raise
+            with self._places:
                 threading.Thread(target=self._wake_when_free, daemon=True).start()
 
         DBOS.listen_queues([_QUEUE] if self.workers else [])
         DBOS.launch()
         if self.workers:
-            DBOS.register_queue(
-                _QUEUE, worker_concurrency=self.workers, polling_interval_sec=0.2, on_conflict="always_update"
-            )
+            DBOS.register_queue(_QUEUE, worker_concurrency=1, polling_interval_sec=0.2, on_conflict="always_update")
 
     def stop(self, patience: float) -> None:
         """Take no more tickets, and wait this many seconds for those that are running."""
@@ -76,7 +91,7 @@ class Queue:
 
     def put(self, connection: sa.Connection, ticket: Ticket) -> None:
         options = EnqueueOptions(
-            workflow_name=_WORKFLOW, queue_name=_QUEUE, app_version=_VERSION, workflow_id=f"{ticket.job}.{ticket.round}"
+            workflow_name=_TAKE, queue_name=_QUEUE, app_version=_VERSION, workflow_id=f"{ticket.job}.{ticket.round}"
         )
         self._client.enqueue_in_transaction(connection, options, *ticket)
 
@@ -89,13 +104,13 @@ class Queue:
     def sweep(self, living: Callable[[], Collection[str]], lost: Callable[[Ticket], None]) -> None:
         """Report the tickets that nobody will finish, and forget them along with the finished ones."""
         states = ["PENDING", "SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-        taken = DBOS.list_workflows(status=states, name=_WORKFLOW, load_input=False, load_output=False)
+        taken = DBOS.list_workflows(status=states, name=[_TAKE, _RUN], load_input=False, load_output=False)
         # Read second, so that it has every process that took one of those tickets and still lives.
         alive = living()
         over = [flow for flow in taken if flow.status != "PENDING" or flow.executor_id not in alive]
         for flow in over:
             if flow.status != "SUCCESS":
-                job, _, round = flow.workflow_id.partition(".")
+                job, round, *_ = flow.workflow_id.split(".")
                 lost(Ticket(job, int(round)))
         if over:
             DBOS.delete_workflows([flow.workflow_id for flow in over])

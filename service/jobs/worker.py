@@ -2,7 +2,6 @@
 
 import logging
 import math
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -36,19 +35,16 @@ class Worker:
         """When to give running jobs back, on the monotonic clock."""
         self.is_open = True
         self.running: set[Ticket] = set()
-        # The queue has one limit for all processes, which may be that of a larger machine.
-        self._slots = threading.Semaphore(settings.workers)
 
     def run(self, ticket: Ticket) -> None:
         self.running.add(ticket)
         try:
-            with self._slots:
-                if not self.is_open or time.monotonic() >= self.deadline:
-                    # The queue may still be handing out tickets, and would bring this one straight back.
-                    time.sleep(_TICK)
-                    self.ledger.give_back(ticket)
-                elif job := self.ledger.start(ticket):
-                    self._attempt(ticket, job)
+            if not self.is_open or time.monotonic() >= self.deadline:
+                # The queue may still be handing out tickets, and would bring this one straight back.
+                time.sleep(_TICK)
+                self.ledger.give_back(ticket)
+            elif job := self.ledger.start(ticket):
+                self._attempt(ticket, job)
         finally:
             self.running.discard(ticket)
 

@@ -1,9 +1,12 @@
 """Several processes that share only PostgreSQL and S3. .ci/services starts those, and sets the variables."""
 
+import json
 import os
 import random
+import threading
 import uuid
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import obstore
 import psutil
@@ -11,7 +14,7 @@ import psycopg
 import pytest
 from obstore.store import S3Store
 
-from support.server import Server, until
+from support.server import Server, is_alive, until
 from support.service_models import EXAMPLE, SLOW_NEGATIONS, freeze_next_child, graph, slow_upload, upload, wait_for_end
 from tf2mlir.converter import convert
 
@@ -30,12 +33,13 @@ class Cluster:
         with psycopg.connect(DATABASE, autocommit=True) as connection:
             connection.execute(statement)
 
-    def start(self, verb, workers, **settings):
+    def start(self, verb, workers, credentials=None, **settings):
         """Each has a data folder of its own, as on separate machines."""
-        credentials = {"AWS_ENDPOINT_URL": ENDPOINT, "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
+        credentials = credentials or {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
+        environment = {"AWS_ENDPOINT_URL": ENDPOINT, **credentials}
         settings |= {"database_url": f"{DATABASE.rpartition('/')[0]}/{self.name}", "worker_timeout": 5}
         settings |= {"store_url": f"s3://{BUCKET}/{self.name}", "workers": workers}
-        return self.stack.enter_context(Server(self.folder / uuid.uuid4().hex, verb, credentials, **settings))
+        return self.stack.enter_context(Server(self.folder / uuid.uuid4().hex, verb, environment, **settings))
 
     def objects(self):
         options = {"endpoint": ENDPOINT, "access_key_id": KEY, "secret_access_key": SECRET}
@@ -55,7 +59,7 @@ def test_the_jobs_of_a_killed_worker_are_finished_by_another(cluster):
     jobs, children = {}, []
     for seed in range(2):
         jobs[front.submit(slow_upload(), seed=seed)] = SLOW_NEGATIONS
-        children.append(freeze_next_child(doomed, children))
+        children.append(freeze_next_child(doomed, known=children))
     jobs |= {front.submit(upload(graph(count))): count for count in range(1, 19)}
     bad = front.submit(upload(b"not a model"))
     survivor = cluster.start("worker", 2, port=0)
@@ -81,6 +85,24 @@ def test_the_jobs_of_a_killed_worker_are_finished_by_another(cluster):
     assert survivor.terminate() == 0
 
 
+@pytest.mark.parametrize("sizes", [(1, 3), (3, 1)])
+def test_each_worker_takes_as_many_jobs_as_it_can_run(cluster, sizes):
+    front = cluster.start("serve", 0)
+    workers, jobs, children = {size: cluster.start("worker", size) for size in sizes}, [], []
+    for seed in range(4):
+        jobs.append(front.submit(slow_upload(), seed=seed))
+        children.append(freeze_next_child(*workers.values(), known=children))
+    assert {size: len(worker.children()) for size, worker in workers.items()} == {1: 1, 3: 3}
+
+    # A full worker holds no job back, so those that come now all go to the first place that is free.
+    later = [front.submit(upload(graph(count))) for count in range(1, 5)]
+    workers[3].children()[0].resume()
+    assert [front.finished(id)["status"] for id in later] == ["succeeded"] * 4
+    for child in filter(is_alive, children):
+        child.resume()
+    assert [front.finished(id)["attempts"] for id in jobs] == [1] * 4
+
+
 def test_a_worker_that_comes_back_has_lost_its_job_and_an_outage_is_survived(cluster):
     sleeper = cluster.start("worker", 1)
     front = cluster.start("serve", 0)
@@ -98,3 +120,29 @@ def test_a_worker_that_comes_back_has_lost_its_job_and_an_outage_is_survived(clu
     assert answers == [200, 503, 503, 200]
     cluster.administer(f"ALTER DATABASE {cluster.name} ALLOW_CONNECTIONS true")
     assert front.post("convert", EXAMPLE).text == convert(EXAMPLE).text()
+
+
+class MachineRole(BaseHTTPRequestHandler):
+    """A stand-in for a cloud's metadata service, whose role has the tests' key."""
+
+    def do_PUT(self):
+        self.answer("session")
+
+    def do_GET(self):
+        role = {"AccessKeyId": KEY, "SecretAccessKey": SECRET, "Token": "", "Expiration": "2100-01-01T00:00:00Z"}
+        self.answer(json.dumps(role) if self.path.endswith("/converter") else "converter")
+
+    def answer(self, text):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+
+def test_the_store_takes_its_key_from_the_machines_role_when_asked(cluster):
+    with ThreadingHTTPServer(("127.0.0.1", 0), MachineRole) as cloud:
+        threading.Thread(target=cloud.serve_forever, daemon=True).start()
+        role = {"AWS_METADATA_ENDPOINT": f"http://127.0.0.1:{cloud.server_port}"}
+        server = cluster.start("serve", 1, role, store_role=True)
+        assert server.post("convert", EXAMPLE).text == convert(EXAMPLE).text()
+        cloud.shutdown()
+    assert len(cluster.objects()) == 5

@@ -38,7 +38,7 @@ def test_kill_9_with_20_jobs_loses_none(tmp_path):
         jobs, children = {}, []
         for seed in range(2):
             jobs[server.submit(slow_upload(), seed=seed)] = SLOW_NEGATIONS
-            children.append(freeze_next_child(server, children))
+            children.append(freeze_next_child(server, known=children))
         jobs |= {server.submit(upload(graph(count))): count for count in range(1, 19)}
         assert [server.job(id)["status"] for id in jobs] == ["running"] * 2 + ["queued"] * 18
     for child in children:

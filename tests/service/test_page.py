@@ -80,6 +80,7 @@ def downloaded(page):
 def test_a_folder_from_upload_to_download(page, server, tmp_path):
     model = shutil.copytree(EXAMPLE, tmp_path / "it's mine")
     page.goto(server.url)
+    expect(page.get_by_role("radio")).to_have_count(6)
     picture(page, "start")
     choose(page, model)
     settled(page, "Ready")

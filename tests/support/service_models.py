@@ -48,12 +48,13 @@ def slow_upload():
     return upload(graph(SLOW_NEGATIONS), "slow.pb")
 
 
-def freeze_next_child(server, known=()):
+def freeze_next_child(*servers, known=()):
     """Stop the process of a job that has begun its work, so that the job runs for as long as the test likes."""
 
     def working():
         try:
-            return next((c for c in server.children() if c not in known and c.cwd().endswith("/model")), None)
+            new = [child for server in servers for child in server.children() if child not in known]
+            return next((child for child in new if child.cwd().endswith("/model")), None)
         except psutil.NoSuchProcess:
             return None
 
