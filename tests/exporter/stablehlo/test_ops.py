@@ -146,3 +146,22 @@ def test_an_open_batch_of_a_plain_network(tmp_path):
     function = compiled(tmp_path).serving_default
     for batch in MATRIX, floats(7, 5):
         assert_results(function, [batch], original(tf.constant(batch)).values())
+
+
+def test_a_module_that_jax_embedded(tmp_path):
+    """jax2tf, and Keras on JAX, save their whole computation as one op that holds StableHLO."""
+    from tensorflow.compiler.mlir.stablehlo import stablehlo
+    from tensorflow.compiler.tf2xla.python import xla
+
+    text = """
+    func.func @main(%x: tensor<3x5xf32>, %w: tensor<3x5xf32>) -> tensor<3x5xf32> {
+      %0 = stablehlo.subtract %x, %w : tensor<3x5xf32>
+      return %0 : tensor<3x5xf32>
+    }"""
+    module, weights = stablehlo.serialize_portable_artifact_str(text, "1.0.0"), tf.Variable(MATRIX[::-1])
+    results = {"Tout": [tf.float32], "Sout": [(3, 5)]}
+    assert_same(
+        tmp_path,
+        lambda x: xla.call_module([x, weights], version=9, module=module, platforms=["CPU"], **results),
+        MATRIX,
+    )
