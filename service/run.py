@@ -1,6 +1,7 @@
 """Runs a node, with or without HTTP, until a signal drains it."""
 
 import gc
+import logging
 import math
 import signal
 import socket
@@ -15,7 +16,7 @@ from starlette.types import ASGIApp
 from ..ir.diagnostics import UsageError
 from .logs import log, start_logging
 from .node import Node
-from .settings import Settings, is_loopback, spelling
+from .settings import Settings, is_loopback, misspelt_variables, spelling
 from .web.access import Keys
 from .web.app import make_app, make_worker_app
 
@@ -80,6 +81,8 @@ class _Server(uvicorn.Server):
 @contextmanager
 def _running(settings: Settings) -> Generator[Node]:
     start_logging(settings.log_level)
+    for variable, meant in misspelt_variables(settings).items():
+        log(f"{variable} is no setting and has no effect; did you mean {meant}?", level=logging.WARNING)
     node = Node(settings)
     for number in signal.SIGTERM, signal.SIGINT:
         signal.signal(number, lambda _number, _frame: _drain(node))

@@ -2,16 +2,18 @@
 
 import os
 import re
+from difflib import get_close_matches
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import ByteSize, Field, ValidationError, field_validator
+from pydantic import ByteSize, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ..ir.diagnostics import Diagnostic, UsageError
 
 YEAR = 365 * 86400
+_PREFIX = "TF2MLIR_"
 
 
 def _data_dir() -> Path:
@@ -31,9 +33,9 @@ def _size(default: str, description: str) -> Any:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="TF2MLIR_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
-    host: str = _setting("127.0.0.1", "The address to listen on.", min_length=1)
+    host: str = _setting("127.0.0.1", "The address to listen on.")
     port: int = _setting(8000, "The port to listen on; 0 takes a free one.", ge=0, le=65535)
     api_keys: str = Field(
         default="", repr=False, description="Keys that may call the service, such as 'ci:SECRET,team:SECRET'."
@@ -78,8 +80,9 @@ class Settings(BaseSettings):
         try:
             return cls(**flags)
         except ValidationError as error:
-            problems = [f"{spelling(str(problem['loc'][0]))}: {problem['msg']}" for problem in error.errors()]
-            raise UsageError.of([Diagnostic("bad-setting", problem) for problem in problems]) from None
+            problems = [(str(found["loc"][0]), found["msg"].removeprefix("Value error, ")) for found in error.errors()]
+            diagnostics = [Diagnostic("bad-setting", f"{spelling(name)}: {why}") for name, why in problems]
+            raise UsageError.of(diagnostics) from None
 
     @field_validator("port", mode="before")
     @classmethod
@@ -93,12 +96,51 @@ class Settings(BaseSettings):
         """Pydantic alone would read '1,5GB' as one byte."""
         if not re.fullmatch(r"\d+(\.\d+)? ?[a-zA-Z]*", str(value).strip()):
             raise ValueError("write a size such as 500MB or 1.5GiB")
+        # Kubernetes writes 16GiB as 16Gi.
+        return f"{value}B" if str(value).endswith("i") else value
+
+    @field_validator("data_dir")
+    @classmethod
+    def _expand_home(cls, value: Path) -> Path:
+        return Path(os.path.expanduser(value))
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _ignore_case(cls, value: object) -> object:
+        return str(value).lower()
+
+    # Pydantic runs the last of these first.
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_shell_syntax(cls, value: object) -> object:
+        """`docker --env-file` passes it on."""
+        if isinstance(value, str) and re.search(r"""^["']|\s#""", value):
+            raise ValueError("write the value without quotes and comments")
         return value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _strip(cls, given: dict[str, object]) -> dict[str, object]:
+        """Mounted secrets and env files bring their line ends with them."""
+        stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in stripped.items() if value != ""}
+
+
+def misspelt_variables(settings: Settings) -> dict[str, str]:
+    """Variables that are nearly the name of a setting that was not given, each with that name."""
+    unset = Settings.model_fields.keys() - settings.model_fields_set
+    given = {name: name.removeprefix(_PREFIX).lower() for name in os.environ if name.startswith(_PREFIX)}
+    return {
+        variable: _PREFIX + nearest.upper()
+        for variable, name in given.items()
+        if name not in Settings.model_fields
+        for nearest in get_close_matches(name, unset, n=1, cutoff=0.8)
+    }
 
 
 def spelling(setting: str) -> str:
     """A setting as an operator writes it."""
-    return f"--{setting.replace('_', '-')} (TF2MLIR_{setting.upper()})"
+    return f"--{setting.replace('_', '-')} ({_PREFIX}{setting.upper()})"
 
 
 def is_loopback(host: str) -> bool:

@@ -1,6 +1,7 @@
 """Who may call, and whose models and jobs they see."""
 
 import hashlib
+import re
 from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -20,12 +21,18 @@ class Keys:
 
     def __init__(self, text: str) -> None:
         self._owners: dict[str, str] = {}
-        entries = text.replace(",", " ").split()
-        for entry in entries or [":"] * bool(text):
+        entries = [entry.strip() for entry in re.split(r"[,\n]", text) if entry.strip()]
+        if text and not entries:
+            raise _bad_keys("has no key")
+        # Each of these rules keeps a stray word, or a piece of a secret, from becoming a key of its own.
+        for number, entry in enumerate(entries, 1):
             name, _, secret = entry.rpartition(":")
-            if not secret or not entry.isascii() or _hash(secret) in self._owners:
-                message = f"{spelling('api_keys')} has a secret that is empty, repeated or not ASCII"
-                raise UsageError("bad-setting", message, hint="write NAME:SECRET,NAME:SECRET")
+            if not re.fullmatch(r"[!-~]+", entry) or re.search(r"""^#|["']|:.*:""", entry):
+                raise _bad_keys(f"has a space, a quote, a comment, a second colon or non-ASCII text in key {number}")
+            if bool(name) != bool(entries[0].rpartition(":")[0]):
+                raise _bad_keys("names only some of its keys, or has a comma in a secret")
+            if not secret or _hash(secret) in self._owners:
+                raise _bad_keys(f"has an empty or repeated secret in key {number}")
             self._owners[_hash(secret)] = name or f"key:{_hash(_hash(secret))[:16]}"
 
     def __bool__(self) -> bool:
@@ -34,6 +41,10 @@ class Keys:
     def owner(self, secret: str) -> str | None:
         # By hash, so that the time it takes says nothing of the secrets.
         return self._owners.get(_hash(secret))
+
+
+def _bad_keys(problem: str) -> UsageError:
+    return UsageError("bad-setting", f"{spelling('api_keys')} {problem}", hint="write NAME:SECRET,NAME:SECRET")
 
 
 def _hash(secret: str) -> str:

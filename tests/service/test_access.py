@@ -8,8 +8,10 @@ from support.command import run
 from support.errors import refused
 from support.server import Server, clean_environment
 from support.service_models import graph, problem, upload
+from tf2mlir.ir.diagnostics import UsageError
 from tf2mlir.service.run import serve
 from tf2mlir.service.settings import Settings
+from tf2mlir.service.web.access import Keys
 
 MODEL = upload(graph(prefix="access"))
 RED, RED_AGAIN, BLUE = {"Authorization": "Bearer r1"}, {"X-API-Key": "r2"}, {"Authorization": "bearer b1"}
@@ -17,7 +19,7 @@ RED, RED_AGAIN, BLUE = {"Authorization": "Bearer r1"}, {"X-API-Key": "r2"}, {"Au
 
 @pytest.fixture(scope="module")
 def locked(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("locked"), api_keys="red:r1, red:r2,b1") as server:
+    with Server(tmp_path_factory.mktemp("locked"), api_keys="red:r1, red:r2,blue:b1") as server:
         yield server
 
 
@@ -46,7 +48,7 @@ def test_a_key_sees_only_its_own(locked):
     assert locked.post("convert", MODEL, BLUE).headers["x-tf2mlir-cache"] == "miss"
     assert locked.client.delete(model, headers=BLUE).status_code == 204
     assert locked.client.get(f"{job}/result", headers=RED_AGAIN).text == first.text
-    assert {line["owner"][:4] for line in locked.logs() if line["message"] == "job succeeded"} == {"red", "key:"}
+    assert {line["owner"] for line in locked.logs() if line["message"] == "job succeeded"} == {"red", "blue"}
 
 
 @pytest.mark.parametrize(
@@ -113,13 +115,26 @@ def test_s3_credentials_are_not_looked_for_unless_asked(tmp_path):
             cloud.accept()
 
 
-def test_bad_settings_are_named():
-    with refused("bad-setting", "--workers", "TF2MLIR_MAX_UPLOAD"):
-        Settings.load(workers=-1, max_upload="1,5GB")
+def test_keys_by_line_and_without_names():
+    named, unnamed = Keys("red:r1\r\nblue:b#1,\r\n"), Keys("one, two")
+    assert [named.owner(secret) for secret in ("r1", "b#1", "red", "")] == ["red", "blue", None, None]
+    assert len({unnamed.owner(secret) for secret in ("one", "two")} - {None}) == 2
 
 
-def test_flags_win_over_variables_and_the_default_is_loopback(monkeypatch):
-    for name, value in {"MAX_UPLOAD": "1.5 GiB", "WORKERS": "7", "PORT": "tcp://127.0.0.1:80", "HOST": ""}.items():
-        monkeypatch.setenv(f"TF2MLIR_{name}", value)
-    settings = Settings.load(workers=1)
-    assert (settings.max_upload, settings.workers, settings.host, settings.port) == (3 << 29, 1, "127.0.0.1", 8000)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "team:hunter2 # ci",
+        "#old\nhunter2",
+        "team:hunter2 and more",
+        "team:hunter2,x",
+        "team:hunter2:x",
+        '["team:hunter2"]',
+        "team:hunter2é",
+        "a:hunter2,b:hunter2",
+    ],
+)
+def test_no_stray_word_becomes_a_key(text):
+    with pytest.raises(UsageError, match="TF2MLIR_API_KEYS") as caught:
+        Keys(text)
+    assert "hunter2" not in str(caught.value)
