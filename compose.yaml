@@ -61,7 +61,7 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only the S3 gateway, which checks credentials, listens beyond the container.
+    # Only the S3 gateway listens beyond the container.
     command: [server, -dir=/data, -ip=127.0.0.1, -s3, -s3.ip.bind=0.0.0.0, -s3.port.iceberg=0, -master.telemetry=false]
     environment: *s3-credentials
     volumes: ["s3:/data"]

@@ -8,6 +8,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from ...converter.progress import watch
@@ -80,4 +81,11 @@ def _findings(assignment: Assignment, diagnostics: Sequence[Diagnostic]) -> list
     if len(diagnostics) > _MOST_FINDINGS:
         shown = sorted(diagnostics, key=lambda diagnostic: diagnostic.severity != "error")[: _MOST_FINDINGS - 1]
         diagnostics = [*shown, Diagnostic("more-diagnostics", f"{len(diagnostics) - len(shown)} more", "note")]
-    return [Finding.of(diagnostic, lambda text: as_uploaded(assignment, text)) for diagnostic in diagnostics]
+    return [Finding.of(_for_a_client(found), lambda text: as_uploaded(assignment, text)) for found in diagnostics]
+
+
+def _for_a_client(diagnostic: Diagnostic) -> Diagnostic:
+    """A client cannot mend the server by installing something on its own machine."""
+    if diagnostic.code != "missing-extra":
+        return diagnostic
+    return replace(diagnostic, hint=f"the server needs the default image, not slim, or {diagnostic.hint}")
