@@ -2,12 +2,13 @@ import os
 import pty
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
+from support.server import is_alive, until
 from tf2mlir.bridge import process
 from tf2mlir.ir.diagnostics import Error, ModelError
 
@@ -35,18 +36,6 @@ def caller(job, request, **keywords):
     return subprocess.Popen([sys.executable, "-P", "-c", code], **keywords)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def is_running(pid):
-    state = subprocess.run(["cat", f"/proc/{pid}/stat"], capture_output=True, text=True).stdout
-    return bool(state) and state.rpartition(") ")[2][0] != "Z"
-
-
 def test_one_child_answers_many_calls_whatever_it_prints():
     assert call("process_id") == call("process_id") != str(os.getpid()).encode()
     assert call("reverse", b"ab" * 2**21) == b"ba" * 2**21
@@ -66,11 +55,11 @@ def test_a_crash_is_an_error_and_the_next_call_works():
 
 
 def test_a_hang_ends_with_its_child(tmp_path, monkeypatch):
-    pid = int(call("process_id"))
+    child = psutil.Process(int(call("process_id")))
     monkeypatch.setenv(process.TIMEOUT_VARIABLE, "0.2")
     error = failure("hang", bytes(tmp_path / "pid"))
     assert error.code == "engine-timeout" and process.TIMEOUT_VARIABLE in str(error)
-    assert not is_running(pid)
+    assert not is_alive(child)
 
 
 def test_a_timeout_that_is_no_number_is_refused(monkeypatch):
@@ -86,14 +75,13 @@ def test_exceptions_of_a_job():
     assert missing.code == "missing-extra" and "pip install 'tf2mlir[tensorflow]'" in str(missing)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_busy_child_ends_when_its_parent_is_killed(tmp_path):
     note = tmp_path / "pid"
     with caller("hang", bytes(note)) as parent:
-        wait_until(lambda: note.exists() and note.read_text())
-        assert is_running(note.read_text())
+        child = psutil.Process(int(until(lambda: note.exists() and note.read_text())))
+        assert is_alive(child)
         parent.kill()
-    wait_until(lambda: not is_running(note.read_text()))
+    until(lambda: not is_alive(child))
 
 
 def test_progress_shows_on_a_terminal_only():

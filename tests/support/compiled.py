@@ -63,18 +63,15 @@ def assert_same_v1(path, build, *arguments, calls=1):
     """The same for a TF1 graph, with its own control flow, local variables and an open batch."""
     import tensorflow as tf
 
-    v1 = tf.compat.v1
-    v1.disable_control_flow_v2()
-    try:
-        with tf.Graph().as_default(), v1.Session() as session:
-            inputs = {f"a{i}": v1.placeholder(a.dtype, [None, *a.shape[1:]]) for i, a in enumerate(arguments)}
-            outputs = {f"o{i:02}": tf.identity(v) for i, v in enumerate(tf.nest.flatten(build(*inputs.values())))}
-            session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
-            v1.saved_model.simple_save(session, str(path / "v1"), inputs, outputs, v1.local_variables_initializer())
-            feeds = dict(zip(inputs.values(), arguments, strict=True))
-            runs = [session.run(list(outputs.values()), feeds) for _ in range(calls)]
-    finally:
-        v1.enable_control_flow_v2()
+    from support.v1_graphs import v1, v1_graph
+
+    with v1_graph(), v1.Session() as session:
+        inputs = {f"a{i}": v1.placeholder(a.dtype, [None, *a.shape[1:]]) for i, a in enumerate(arguments)}
+        outputs = {f"o{i:02}": tf.identity(v) for i, v in enumerate(tf.nest.flatten(build(*inputs.values())))}
+        session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
+        v1.saved_model.simple_save(session, str(path / "v1"), inputs, outputs, v1.local_variables_initializer())
+        feeds = dict(zip(inputs.values(), arguments, strict=True))
+        runs = [session.run(list(outputs.values()), feeds) for _ in range(calls)]
     ours = compiled(path / "v1", batch_size=len(arguments[0])).serving_default
     for wanted in runs:
         assert_results(ours, arguments, wanted)

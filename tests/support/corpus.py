@@ -10,8 +10,6 @@ CORPUS = Path(os.environ.get("TF2MLIR_CORPUS", Path(__file__).parents[3] / "shar
 _MANIFEST = CORPUS / "manifest.json"
 CASES = {case["name"]: case for case in json.loads(_MANIFEST.read_text())} if _MANIFEST.exists() else {}
 
-needs_corpus = pytest.mark.skipif(not CASES, reason="the corpus is absent")
-
 
 def model_path(name):
     if name not in CASES:

@@ -10,7 +10,9 @@ from contextlib import nullcontext
 import numpy as np
 import tensorflow as tf
 
-v1 = tf.compat.v1
+from support.saved_models import save_v1
+from support.v1_graphs import v1, v1_graph
+
 SHAPE = (2, 3)
 STYLES = ("signatures", "object-graph", "v1-resource", "v1-ref")
 
@@ -153,21 +155,8 @@ def save_program(seed, style, path):
 
 
 def _save_graph(seed, use_resource, specs, path):
-    was_enabled = v1.control_flow_v2_enabled()
-    v1.disable_control_flow_v2()
-    try:
-        with v1.Session(graph=tf.Graph()) as session:
-            program = Program(seed, lambda value: v1.Variable(value, use_resource=use_resource), in_graph=True)
-            inputs = {spec.name: v1.placeholder(spec.dtype, spec.shape, spec.name) for spec in specs}
-            signatures = {
-                name: v1.saved_model.predict_signature_def(inputs, {"y": program.block(depth)(**inputs)})
-                for name, depth in (("f", 2), ("g", 1))
-            }
-            session.run(v1.global_variables_initializer())
-            builder = v1.saved_model.Builder(str(path))
-            builder.add_meta_graph_and_variables(session, ["serve"], signatures)
-            builder.save()
-    finally:
-        if was_enabled:
-            v1.enable_control_flow_v2()
-    return path
+    with v1_graph() as graph:
+        program = Program(seed, lambda value: v1.Variable(value, use_resource=use_resource), in_graph=True)
+        inputs = {spec.name: v1.placeholder(spec.dtype, spec.shape, spec.name) for spec in specs}
+        signatures = {name: (inputs, {"y": program.block(depth)(**inputs)}) for name, depth in (("f", 2), ("g", 1))}
+        return save_v1(graph, path, signatures)

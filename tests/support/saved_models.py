@@ -8,7 +8,7 @@ from support.v1_graphs import session, v1
 from tf2mlir.converter import convert
 
 
-def save_v1(graph, folder, signatures, *, tags=("serve",), edit=None, **keywords):
+def save_v1(graph, folder, signatures, *, edit=None, **keywords):
     """`signatures` maps each key to its inputs and outputs. `edit` may change the SignatureDefs first."""
     with session(graph) as running:
         running.run(v1.global_variables_initializer())
@@ -16,7 +16,7 @@ def save_v1(graph, folder, signatures, *, tags=("serve",), edit=None, **keywords
         defs = {key: v1.saved_model.predict_signature_def(*sides) for key, sides in signatures.items()}
         if edit:
             edit(defs)
-        builder.add_meta_graph_and_variables(running, list(tags), defs, **keywords)
+        builder.add_meta_graph_and_variables(running, ["serve"], defs, **keywords)
         builder.save()
     return folder
 

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from support.compiled import floats, save
 from support.judges import iree_verified
+from support.v1_graphs import saved, v1
 from tf2mlir.bridge import process
 from tf2mlir.converter import Error, Options, convert
 from tf2mlir.converter.pipeline import build
@@ -13,7 +14,6 @@ from tf2mlir.exporter.stablehlo import blockers_by_signature
 from tf2mlir.passes.lowering._support import tensorflow as round_trip
 
 MATRIX = floats(3, 5)
-v1 = tf.compat.v1
 
 
 def blockers(model, **options):
@@ -25,8 +25,7 @@ def blockers(model, **options):
 def graph_file(path, build_graph):
     with tf.Graph().as_default() as graph:
         tf.identity(build_graph(), "y")
-    (path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
-    return path / "graph.pb"
+    return saved(graph.as_graph_def(), path)
 
 
 @pytest.fixture

@@ -12,17 +12,12 @@ from support.command import run
 from support.errors import refused
 from support.judges import tensorflow_verified
 from support.report_models import constant, node, placeholder, write_graph
+from support.saved_models import verified_text
 from support.v1_graphs import assert_same, saved, session_of, v1, v1_graph
 from tf2mlir.converter import convert
 from tf2mlir.importer.limits import max_nodes
 from tf2mlir.ir.dtypes import DTYPES
 from tf2mlir.ir.schema import protos
-
-
-def text_of(path, **options):
-    text = convert(path, **options).text()
-    tensorflow_verified(text)
-    return text
 
 
 def codes(path, **options):
@@ -78,7 +73,7 @@ def test_values_in_typed_fields_are_exact_and_the_last_one_repeats(tmp_path):
         const("c", "DT_COMPLEX64", "scomplex_val: [1, -2]"),
         const("s", "DT_STRING", r"string_val: ['a\377', '']"),
     ]
-    text = text_of(from_text(tmp_path, "\n".join(nodes)))
+    text = verified_text(from_text(tmp_path, "\n".join(nodes)))
     for expected in (
         "dense<[0xFF800000, 0x7FC00000, -0.000000e+00, -0.000000e+00]>",
         "dense<[1.000000e+00, -0.000000e+00, -0.000000e+00, -0.000000e+00]> : tensor<4xf16>",
@@ -102,46 +97,46 @@ def test_constants_of_one_length_keep_their_own_types_and_values(tmp_path):
 
 def test_defaults_are_filled_and_derived_attributes_dropped(tmp_path):
     path = write_graph(tmp_path / "g.pb", placeholder("x", (2, 2)), node("y", "MatMul", "x", "x"))
-    assert "<{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> :" in text_of(path)
+    assert "<{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> :" in verified_text(path)
 
 
 def test_ops_with_several_lists_get_segment_sizes(tmp_path):
     with v1_graph() as graph:
         features = {"a": tf.io.FixedLenFeature([2], tf.float32), "b": tf.io.VarLenFeature(tf.int64)}
         tf.io.parse_example(v1.placeholder(tf.string, [None]), features)
-    assert "resultSegmentSizes = array<i32: 1, 1, 1, 1, 0, 0>" in text_of(saved(graph.as_graph_def(), tmp_path))
+    assert "resultSegmentSizes = array<i32: 1, 1, 1, 1, 0, 0>" in verified_text(saved(graph.as_graph_def(), tmp_path))
 
 
 def test_output_shapes_type_the_results_unless_a_feed_contradicts_them(tmp_path):
     with v1_graph() as graph:
         tf.negative(v1.placeholder(tf.float32, [8, 2], "x"), "y")
     path = saved(graph.as_graph_def(add_shapes=True), tmp_path)
-    assert "-> tensor<8x2xf32>" in text_of(path)
-    assert "(tensor<1x2xf32>) -> tensor<*xf32>" in text_of(path, inputs="x[1,2]")
-    assert "%arg0: tensor<8x2xf32>" in text_of(path, inputs="x[8,?]")
+    assert "-> tensor<8x2xf32>" in verified_text(path)
+    assert "(tensor<1x2xf32>) -> tensor<*xf32>" in verified_text(path, inputs="x[1,2]")
+    assert "%arg0: tensor<8x2xf32>" in verified_text(path, inputs="x[8,?]")
     assert "shape-overridden" in codes(path, inputs="x[1,2]")
 
 
 def test_an_old_placeholder_without_dimensions_has_an_unknown_shape(tmp_path):
     graph = protos.GraphDef(node=[placeholder("x", ()), node("y", "Neg", "x")])
-    assert "%arg0: tensor<*xf32>" in text_of(saved(graph, tmp_path))
+    assert "%arg0: tensor<*xf32>" in verified_text(saved(graph, tmp_path))
     graph.versions.producer = 22
-    assert "%arg0: tensor<f32>" in text_of(saved(graph, tmp_path))
+    assert "%arg0: tensor<f32>" in verified_text(saved(graph, tmp_path))
 
 
 def test_locations_name_the_nodes_and_elide_leaves_large_tensors_out(tmp_path):
     path = write_graph(tmp_path / "g.pb", placeholder("x"), constant("w", [1, 2]), node('a"\nb', "Mul", "x", "w"))
-    assert r'loc("a\22\0Ab")' in text_of(path, locations=True)
-    assert "dense_resource<__elided__>" in text_of(path, elide=1)
-    assert "dense_resource" not in text_of(path, elide=2)
+    assert r'loc("a\22\0Ab")' in verified_text(path, locations=True)
+    assert "dense_resource<__elided__>" in verified_text(path, elide=1)
+    assert "dense_resource" not in verified_text(path, elide=2)
 
 
 def test_devices_are_dropped_unless_asked_for(tmp_path):
     pinned = node("y", "Neg", "x")
     pinned.device = "/job:ps/gpu:1"
     path = write_graph(tmp_path / "g.pb", placeholder("x"), pinned)
-    assert "device" not in text_of(path)
-    assert 'device = "/job:ps/device:GPU:1"' in text_of(path, keep_devices=True)
+    assert "device" not in verified_text(path)
+    assert 'device = "/job:ps/device:GPU:1"' in verified_text(path, keep_devices=True)
 
 
 def test_a_long_chain_in_reverse_order_needs_no_recursion(tmp_path):
@@ -153,7 +148,7 @@ def test_a_loop_may_carry_a_value_that_is_better_typed_than_its_back_edge(tmp_pa
     with v1_graph() as graph:
         x = v1.placeholder(tf.float32, [2], "x")
         tf.identity(tf.while_loop(lambda y: y[0] < 1, lambda y: tf.constant([1.0, 2.0]), [x]), "y")
-    assert "Source : tensor<2xf32>" in text_of(saved(graph.as_graph_def(), tmp_path), to="tf-executor")
+    assert "Source : tensor<2xf32>" in verified_text(saved(graph.as_graph_def(), tmp_path), to="tf-executor")
 
 
 def test_a_generic_function_is_imported_once_for_each_dtype(tmp_path):
@@ -169,13 +164,15 @@ def test_a_generic_function_is_imported_once_for_each_dtype(tmp_path):
                   attr { name: 'T' type: 'type' } }
       node_def { name: 'sum' op: 'AddV2' input: ['x', 'x'] attr { key: 'T' value { placeholder: 'T' } } }
       ret { key: 'y' value: 'sum:z:0' } } }"""
-    text = text_of(from_text(tmp_path, call("a", "DT_FLOAT") + call("b", "DT_INT32") + library))
+    text = verified_text(from_text(tmp_path, call("a", "DT_FLOAT") + call("b", "DT_INT32") + library))
     assert re.findall(r'"tf.AddV2".* -> (.*)', text) == ["tensor<*xf32>", "tensor<*xi32>"]
 
 
 class TestInterface:
     def entry(self, path, **options):
-        found = re.search(r'control_outputs = "(.*?)", inputs = "(.*?)", outputs = "(.*?)"', text_of(path, **options))
+        found = re.search(
+            r'control_outputs = "(.*?)", inputs = "(.*?)", outputs = "(.*?)"', verified_text(path, **options)
+        )
         return found[2], found[3], found[1]
 
     @pytest.fixture
@@ -198,11 +195,11 @@ class TestInterface:
 
     def test_feeds_cut_the_graph(self, training):
         assert self.entry(training, inputs="logits:0", outputs="probabilities") == ("logits:0", "probabilities", "")
-        assert "MatMul" not in text_of(training, inputs="logits:0", outputs="probabilities")
+        assert "MatMul" not in verified_text(training, inputs="logits:0", outputs="probabilities")
 
     def test_a_control_output_keeps_its_fan_in(self, training):
         assert self.entry(training, outputs="^train") == ("x,label", "", "train")
-        assert "tf.ApplyAdam" in text_of(training, outputs="^train")
+        assert "tf.ApplyAdam" in verified_text(training, outputs="^train")
 
     def test_an_exported_graph_does_not_make_one_fetch_wait_for_another(self, training):
         graph_def = convert(training, outputs="probabilities,^init,^train", to="graphdef").to_bytes()
@@ -219,7 +216,7 @@ class TestInterface:
             v1.summary.scalar("sum", tf.reduce_sum(v1.placeholder(tf.float32, name="x")))
         path = saved(graph.as_graph_def(), tmp_path)
         assert "no-outputs" in codes(path)
-        assert "tf.ScalarSummary" in text_of(path)
+        assert "tf.ScalarSummary" in verified_text(path)
 
     def test_an_unknown_tensor_gets_the_nearest_match(self, training):
         with refused("unknown-tensor", "did you mean 'probabilities'"):
@@ -240,7 +237,7 @@ class TestCustomOps:
         return write_graph(tmp_path / "g.pb", *nodes)
 
     def test_unreached_ones_do_no_harm(self, path):
-        assert "tf.Neg" in text_of(path, outputs="plain")
+        assert "tf.Neg" in verified_text(path, outputs="plain")
 
     def test_all_reached_ones_are_listed(self, path):
         with refused("undefined-op", "'Scale'", "node: a", "'Shift'", "node: b", "--op-defs", "g.pb"):
@@ -249,7 +246,7 @@ class TestCustomOps:
     def test_a_definition_lets_one_import(self, path, tmp_path):
         (tmp_path / "ops.pbtxt").write_text(self.DEFINITION)
         options = {"outputs": "a", "op_defs": tmp_path / "ops.pbtxt"}
-        assert '"tf.Scale"(%arg0) {T = f32, by = 3 : i64}' in text_of(path, **options)
+        assert '"tf.Scale"(%arg0) {T = f32, by = 3 : i64}' in verified_text(path, **options)
         assert "custom-op" in codes(path, **options)
 
     def test_one_in_a_function_has_its_call_path(self, tmp_path):
@@ -319,7 +316,7 @@ def test_debug_info_reaches_locations_and_errors(tmp_path):
             file_line_cols { file_index: 0 line: 7 } file_line_cols { file_index: 1 line: 9 } } }"""
     (tmp_path / "debug.pb").write_bytes(text_format.Parse(info, protos.GraphDebugInfo()).SerializeToString())
     path = write_graph(tmp_path / "g.pb", placeholder("x"), node("y", "Neg", "x"))
-    text = text_of(path, debug_info=tmp_path / "debug.pb", locations=True)
+    text = verified_text(path, debug_info=tmp_path / "debug.pb", locations=True)
     assert 'loc("y"(callsite("layers.py":7:0 at "train.py":9:0)))' in text
     path = write_graph(tmp_path / "bad.pb", placeholder("x"), node("y", "Mystery", "x"))
     with refused("undefined-op", "at layers.py:7", "at train.py:9"):
@@ -333,7 +330,7 @@ def test_shape_inference_follows_the_feeds_and_reports_conflicts(tmp_path):
         looped = tf.while_loop(lambda y: tf.reduce_sum(y) < 9, lambda y: y * 2, [product])
         tf.reshape(looped, [-1, 8, 8], "y")
     path = saved(graph.as_graph_def(), tmp_path)
-    assert re.search(r'"tf.MatMul".* -> tensor<3x64xf32>', text_of(path, inputs="x[3,64]", shape_inference=True))
+    assert re.search(r'"tf.MatMul".* -> tensor<3x64xf32>', verified_text(path, inputs="x[3,64]", shape_inference=True))
     with refused("shape-conflict", "node: product", "64"):
         convert(path, inputs="x[3,5]", shape_inference=True)
 
