@@ -19,10 +19,12 @@ from ._bindings import bindings, drop_arguments
 
 @dataclass(frozen=True)
 class FreezeAssets(Pass):
-    """Replace assets by constants that hold their paths. No file is read, and exports no longer copy the files.
+    """Replace assets by constants that hold their paths.
 
-    func.func @init(%a {tf_saved_model.bound_input = @vocab}) {   =>  func.func @init() {
-                                                                        %a = "tf.Const"() {value = "assets/vocab.txt"}
+    No file is read, and exports no longer copy the files.
+
+        func.func @init(%a {bound_input = @vocab}) {   =>  func.func @init() {
+                                                             %a = "tf.Const"() {value = "assets/vocab.txt"}
     """
 
     name = "tf-saved-model-freeze-assets"
