@@ -13,20 +13,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support.browser import CHROMIUM, OFFLINE
 from support.server import PATIENCE, Server
 from support.service_models import EXAMPLE, freeze_next_child, graph, slow_upload, wait_for_end, weighty_graph
 from tf2mlir.converter import convert
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is absent")
 expect.set_options(timeout=PATIENCE * 1000)
 

@@ -1,11 +1,11 @@
 """The pictures on the HTML page."""
 
 import random
-import shutil
 from itertools import combinations
 
 import pytest
 
+from support.browser import CHROMIUM, OFFLINE
 from support.report_models import node, placeholder, write_graph
 from tf2mlir.converter import inspect
 from tf2mlir.converter.reports.options import InspectOptions
@@ -74,7 +74,7 @@ def test_boxes_never_overlap(seed):
     assert [line.upward for line in placed.lines] == [placed.tops[a][1] > placed.tops[b][1] for a, b in sorted(edges)]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is absent")
+@pytest.mark.skipif(not CHROMIUM, reason="chromium is absent")
 def test_a_browser_opens_scopes_and_loads_nothing(tmp_path):
     from playwright.sync_api import sync_playwright
 
@@ -82,7 +82,7 @@ def test_a_browser_opens_scopes_and_loads_nothing(tmp_path):
     model = chain(tmp_path, [f"{scope}/{op}" for scope in ("first", evil, "last") for op in ("a", "b")])
     (tmp_path / "page.html").write_text(inspect(model).render("html"))
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page()
         events = []
         for kind in ("request", "dialog", "console"):
             page.on(kind, lambda _, kind=kind: events.append(kind))
