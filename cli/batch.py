@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import click
 
+from ..converter.cores import cores
 from ..ir.diagnostics import Diagnostic, Error
 from .main import BAD_INPUT, OUR_BUG
 
@@ -32,7 +33,7 @@ def run_all(
     outcomes: dict[Path, Result | Failure] = {}
     hidden = not sys.stderr.isatty()
     with click.progressbar(length=len(models), label=label, file=sys.stderr, show_pos=True, hidden=hidden) as bar:
-        for model, outcome in _survive_crashes(job, models, min(workers or _cores(), len(models))):
+        for model, outcome in _survive_crashes(job, models, min(workers or cores(), len(models))):
             outcomes[model] = outcome
             bar.update(1)
     return [outcomes[model] for model in models]
@@ -49,10 +50,6 @@ def _attempt(job: Callable[[Path], Result], model: Path) -> Result | Failure:
         hint = "this is a bug in tf2mlir; run again with TF2MLIR_DEBUG=1 and report the trace"
         bug = Diagnostic("internal-error", f"{type(error).__name__}: {error!s:.500}", file=str(model), hint=hint)
         return Failure(OUR_BUG, [bug])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _survive_crashes(

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..ir.diagnostics import UsageError, choices_hint
 
@@ -17,13 +17,20 @@ LOCAL_OPTIONS = frozenset({"iree_flags", "weights"})
 """Options that reach into the machine. A service does not take them."""
 
 
+def _one_or_many(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
+Repeatable = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+
+
 class Options(BaseModel):
     """Each field is also a flag of `tf2mlir convert`, with dashes for underscores."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     to: Target = Field(default="tf", description="What to produce.")
-    signature: tuple[str, ...] = Field(
+    signature: Repeatable = Field(
         default=(), description="A signature key or an object-graph path to export. Repeatable; all by default."
     )
     tags: str | None = Field(default=None, description="The MetaGraph's tags, such as 'serve,gpu'.")
@@ -63,12 +70,7 @@ class Options(BaseModel):
     elide: int | None = Field(default=None, ge=0, description="Leave out tensors of more than this many elements.")
     bytecode: bool = Field(default=False, description="Write MLIR bytecode in place of text.")
     weights: Path | None = Field(default=None, description="Put large tensors in this safetensors file.")
-    iree_flags: tuple[str, ...] = Field(default=(), description="A flag for iree-compile. Repeatable.")
-
-    @field_validator("signature", "iree_flags", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
+    iree_flags: Repeatable = Field(default=(), description="A flag for iree-compile. Repeatable.")
 
 
 def merged(model: type[OptionsT], options: OptionsT | None, overrides: Mapping[str, Any]) -> OptionsT:

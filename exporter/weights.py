@@ -10,12 +10,13 @@ from xdsl.ir import Operation
 
 from ..importer.weights import SAFETENSORS_DTYPES, WEIGHTS_FILE, parameter
 from ..ir.attributes import StringAttr
+from ..ir.dialects.ml_program import GLOBAL
 from ..ir.module import Module
 from ..ir.ops import location_of, replace_op, string_attribute, walk
 from ..ir.payloads import Absent
 from ..ir.symbols import UniqueNames
 from ..ir.tensors import Tensor
-from ..passes.lowering._support.globals import GLOBAL, Globals, is_weight, load
+from ..passes.lowering._support.globals import Globals, is_weight, load
 from ..passes.support.builder import Builder
 from .artifact import FileArtifact
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xdsl.ir import Attribute
 
 from .diagnostics import ModelError
-from .types import F32, RESOURCE, STRING, VARIANT, HandleType, NamedType, Type
+from .types import F32, RESOURCE, STRING, VARIANT, HandleType, NamedType, TensorType, Type, tensor_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -121,5 +121,13 @@ def is_ref(element: Attribute) -> bool:
     return _NUMBERS.get(str(element), 0) > _REF_OFFSET
 
 
+def is_ref_tensor(type_: Attribute) -> bool:
+    return isinstance(type_, TensorType) and is_ref(type_.element)
+
+
 def without_ref(element: Type) -> Type:
     return dtype_of(element).element if is_ref(element) else element
+
+
+def without_ref_tensor(type_: Attribute) -> Attribute:
+    return tensor_of(without_ref(type_.element), type_.shape) if isinstance(type_, TensorType) else type_

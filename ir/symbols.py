@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from xdsl.ir import Attribute, Operation
 
 from .attributes import ArrayAttr, DictAttr, FuncAttr, SymbolRef
+from .dialects import tfl
 from .module import Function
 from .ops import string_attribute, walk
 
@@ -34,9 +35,9 @@ def symbol_uses(root: Operation) -> Iterator[tuple[Operation, str]]:
         if not _MAY_REFER.isdisjoint(map(type, op.attributes.values())):
             for symbol in symbols_in(op.attributes.values()):
                 yield op, symbol
-        if op.name == "tfl.call_once":
+        if op.name == tfl.CALL_ONCE:
             # TensorFlow's form of this op names its function in a string.
-            yield op, string_attribute(op, "session_init_function")
+            yield op, string_attribute(op, tfl.INIT_FUNCTION)
         elif type(op) is Function:
             for attributes in op.argument_attributes:
                 for symbol in symbols_in(attributes.values()):

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import ByteSize, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from ..converter.cores import cores
 from ..ir.diagnostics import Diagnostic, UsageError
 
 YEAR = 365 * 86400
@@ -18,10 +19,6 @@ _PREFIX = "TF2MLIR_"
 
 def _data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "tf2mlir"
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _setting(default: object, description: str, **bounds: Any) -> Any:
@@ -56,7 +53,7 @@ class Settings(BaseSettings):
     quota: ByteSize = _size("100GiB", "The most that stored models and results may take.")
 
     workers: int = Field(
-        default_factory=_cores, ge=0, le=1024, description="Jobs to run at once. Default: one for each core."
+        default_factory=cores, ge=0, le=1024, description="Jobs to run at once. Default: one for each core."
     )
     job_timeout: float = _setting(1800, "Seconds that a job may run.", gt=0, le=1e6)
     job_memory: ByteSize = _size("16GiB", "The memory that a job may allocate. Mapped weights do not count.")

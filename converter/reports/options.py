@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
+from ..options import Repeatable
 from .formats import CheckFormat, DiffFormat, InspectFormat
 
 FILE_OPTIONS = frozenset({"op_defs", "policy"})
@@ -17,17 +18,12 @@ class ReportOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     tags: str | None = Field(default=None, description="Only the MetaGraph with these tags. All by default.")
-    signature: tuple[str, ...] = Field(
+    signature: Repeatable = Field(
         default=(), description="Only this signature or object-graph function. Repeatable; all by default."
     )
     inputs: str = Field(default="", description="Inputs and their shapes, such as 'x[1,224,224,3],mask[1,?]'.")
     outputs: str = Field(default="", description="Results to keep, such as 'probs,split:1'.")
     op_defs: Path | None = Field(default=None, description="An OpList, text or binary, that defines custom ops.")
-
-    @field_validator("signature", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
 
 
 class InspectOptions(ReportOptions):

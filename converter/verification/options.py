@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
-from ..options import Options
+from ..options import Options, Repeatable
 
 VerifyTarget = Literal["stablehlo", "saved-model", "graphdef"]
 
@@ -31,14 +31,9 @@ class VerifyOptions(BaseModel):
         "[default: 1e-3 for stablehlo, else 1e-5]",
     )
 
-    signature: tuple[str, ...] = _as_in_convert("signature")
+    signature: Repeatable = _as_in_convert("signature")
     tags: str | None = _as_in_convert("tags")
     inputs: str = _as_in_convert("inputs")
     outputs: str = _as_in_convert("outputs")
     batch_size: int | None = _as_in_convert("batch_size")
     passes: str = _as_in_convert("passes")
-
-    @field_validator("signature", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value

@@ -12,12 +12,12 @@ from ...ir.dialects import tf
 from ...ir.dialects import tf_executor as executor
 from ...ir.dialects.tf_effects import Effect, Effects
 from ...ir.dialects.tf_saved_model import bound_inputs
-from ...ir.dtypes import is_ref
+from ...ir.dtypes import is_ref_tensor
 from ...ir.module import Function, Module
 from ...ir.ops import operands_of, string_attribute, walk
 from ...ir.schema.op_defs import OpDefs
 from ...ir.symbols import symbol_uses, symbols_in
-from ...ir.types import TensorType, is_resource
+from ...ir.types import is_resource
 from ...passes.support.calls import components
 from .nodes import node_type, shared_name
 
@@ -77,7 +77,7 @@ def _callees_first(module: Module) -> list[Function]:
 
 
 def _is_handle(value: SSAValue) -> bool:
-    return is_resource(value.type) or (isinstance(value.type, TensorType) and is_ref(value.type.element))
+    return is_resource(value.type) or is_ref_tensor(value.type)
 
 
 def _add(accesses: Accesses, state: State, writes: bool) -> None:

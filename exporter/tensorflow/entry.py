@@ -1,12 +1,13 @@
 """A public function in the main graph, with names for what callers feed, fetch and run."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...ir.attributes import ArrayAttr
 from ...ir.diagnostics import UnsupportedError
 from ...ir.dialects.tf import EntryNames
+from ...ir.dialects.tf_saved_model import unbound_arguments
 from ...ir.module import Function
 from ...ir.ops import location_of, tensor_type
 from ...ir.tensors import Tensor
@@ -28,12 +29,12 @@ class Interface(NamedTuple):
 class Entry:
     """Reserves its names at once, so make every entry before anything else takes names in the graph."""
 
-    def __init__(self, graph: Graph, function: Function, names: EntryNames, unbound: Sequence[int]) -> None:
-        self._graph, self._function, self._unbound = graph, function, unbound
+    def __init__(self, graph: Graph, function: Function, names: EntryNames) -> None:
+        arguments = unbound_arguments(function)
+        self._graph, self._function, self._unbound = graph, function, [argument.index for argument in arguments]
         self._claimed: dict[str, str] = {}
         self._values: dict[tuple[str, int], object] = {}
         self._types: defaultdict[str, dict[int, TensorType]] = defaultdict(dict)
-        arguments = [function.arguments[index] for index in unbound]
         self._feeds: list[tuple[str, int]] = []
         for name, value in zip(names.inputs, arguments, strict=True):
             # Two keys may stand for one tensor, of which the function reads only the first.

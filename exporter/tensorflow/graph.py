@@ -12,7 +12,7 @@ from xdsl.ir import Attribute
 from ...importer.files.wire import bytes_field
 from ...ir.attributes import ShapeAttr, to_bytes
 from ...ir.diagnostics import blame
-from ...ir.dialects.tf_signatures import argument_types, with_defaults
+from ...ir.dialects.tf_signatures import argument_types, ref_inputs, with_defaults
 from ...ir.dtypes import dtype_of
 from ...ir.location import UNKNOWN, Location
 from ...ir.schema import protos
@@ -57,9 +57,7 @@ class Form:
 
     @cached_property
     def ref_inputs(self) -> list[int]:
-        arguments = self.op_def.input_arg if any(each.is_ref for each in self.op_def.input_arg) else ()
-        flags = [each.is_ref for each in arguments for _ in argument_types(each, self.attributes)]
-        return [index for index, is_ref in enumerate(flags) if is_ref]
+        return ref_inputs(self.op_def, self.attributes)
 
 
 @dataclass(eq=False)

@@ -40,10 +40,7 @@ class MainGraph:
         self.library = Library(module, strip_defaults=strip_defaults)
         self.variables: dict[Operation, Variable] = {}
         self._module, self._symbols = module, module.symbols()
-        self._entries = {
-            function: Entry(self.graph, function, names, unbound_indices(function))
-            for function, names in entries.items()
-        }
+        self._entries = {function: Entry(self.graph, function, names) for function, names in entries.items()}
 
     def add_entry(self, function: Function, asset: Callable[[Operation], Output], *, ordered: bool = True) -> Interface:
         """`asset` gives the path of an asset."""
@@ -119,11 +116,6 @@ class MainGraph:
         }
         bad = [version for version in array_values(entries.get("bad_consumers")) if isinstance(version, int)]
         return protos.VersionDef(**{"producer": _DEFAULT_PRODUCER, **numbers}, bad_consumers=bad)
-
-
-def unbound_indices(function: Function) -> list[int]:
-    bound = saved_model.bound_inputs(function)
-    return [index for index in range(len(function.arguments)) if index not in bound]
 
 
 def tensor_names(function: Function) -> tf.EntryNames:

@@ -17,15 +17,13 @@ from ...ir.schema.protos import Proto
 from ...ir.schema.tensor_protos import write_shape
 from .entry import Interface
 from .graph import Output
-from .main_graph import unbound_indices
 
 _SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
 def signature_def(function: Function, interface: Interface) -> Proto:
-    unbound = unbound_indices(function)
-    arguments = [function.arguments[index] for index in unbound]
-    notes = [function.argument_attributes[index] for index in unbound]
+    arguments = saved_model.unbound_arguments(function)
+    notes = [function.argument_attributes[argument.index] for argument in arguments]
     inputs = _infos(saved_model.input_keys(function), interface.inputs, arguments, notes)
     outputs = _infos(
         saved_model.output_keys(function), interface.outputs, function.returned, function.result_attributes

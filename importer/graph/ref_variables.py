@@ -10,7 +10,7 @@ from xdsl.ir import Attribute
 
 from ...ir.attributes import ArrayAttr, BoolAttr, ShapeAttr
 from ...ir.diagnostics import UnsupportedError
-from ...ir.dialects.tf_signatures import argument_types, with_defaults
+from ...ir.dialects.tf_signatures import ref_inputs
 from ...ir.location import Location
 from ...ir.schema.op_defs import stock_ops
 from ...ir.types import RESOURCE, TensorType
@@ -61,7 +61,7 @@ class _Rewriter:
             self._nodes.append(node._replace(form=form, inputs=[node.inputs[0], *read] if read else node.inputs))
             self._variable_of.update({(node.name, i): variable for i in range(2 if read else 1)})
             return
-        takes_ref = _ref_inputs(node.form)
+        takes_ref = set(ref_inputs(op_def, node.form.attributes) if (op_def := stock_ops().get(op)) else ())
         # The op sees the buffer only when it runs, so the read waits for all that the op waits for.
         controls = [] if op in MERGES else [*node.controls, *(name for name, _ in node.inputs)]
         inputs = [
@@ -99,15 +99,6 @@ class _Rewriter:
             self._reads[held] = Form("ReadVariableOp", {"dtype": held.element, "_output_shapes": shapes})
         self._nodes.append(Node(name, self._reads[held], [source], controls))
         return name, 0
-
-
-def _ref_inputs(form: Form) -> set[int]:
-    op_def = stock_ops().get(form.op)
-    if op_def is None or not any(argument.is_ref for argument in op_def.input_arg):
-        return set()
-    attributes = with_defaults(op_def, form.attributes)
-    flags = [argument.is_ref for argument in op_def.input_arg for _ in argument_types(argument, attributes)]
-    return {index for index, is_ref in enumerate(flags) if is_ref}
 
 
 def _resource_form(form: Form) -> Form | None:

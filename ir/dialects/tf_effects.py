@@ -6,11 +6,10 @@ from typing import Literal
 
 from xdsl.ir import Operation
 
-from ..dtypes import is_ref
+from ..dtypes import is_ref_tensor
 from ..module import Function, Module
 from ..ops import block_ops, operands_of, walk
 from ..symbols import symbols_in
-from ..types import TensorType
 
 
 def _names(text: str) -> frozenset[str]:
@@ -140,4 +139,4 @@ class Effects:
 
 
 def _takes_ref(op: Operation) -> bool:
-    return any(isinstance(type_ := value.type, TensorType) and is_ref(type_.element) for value in operands_of(op))
+    return any(is_ref_tensor(value.type) for value in operands_of(op))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, BlockArgument, Operation
 
 from ..attributes import UNIT, ArrayAttr, StringAttr, SymbolRef, array_of, array_values
 from ..location import UNKNOWN, Location
@@ -109,6 +109,12 @@ def bound_inputs(function: Function) -> dict[int, str]:
     """The symbol bound to each bound argument, by the argument's index."""
     bindings = (attributes.get(BOUND_INPUT) for attributes in function.argument_attributes)
     return {index: binding.symbol for index, binding in enumerate(bindings) if isinstance(binding, SymbolRef)}
+
+
+def unbound_arguments(function: Function) -> list[BlockArgument]:
+    """Those that a caller passes."""
+    bound = bound_inputs(function)
+    return [argument for argument in function.arguments if argument.index not in bound]
 
 
 def input_keys(function: Function) -> list[str]:

@@ -58,3 +58,12 @@ def segment_sizes(op_def: Proto, attributes: Mapping[str, Attribute]) -> dict[st
     properties = tf.dialect_op(op_def.name).properties
     sides = {tf.OPERAND_SEGMENTS: op_def.input_arg, tf.RESULT_SEGMENTS: op_def.output_arg}
     return {name: sizes(arguments) for name, arguments in sides.items() if name in properties}
+
+
+def ref_inputs(op_def: Proto, attributes: Mapping[str, Attribute]) -> list[int]:
+    """The positions of the inputs that a node takes as refs."""
+    if not any(argument.is_ref for argument in op_def.input_arg):
+        return []
+    attributes = with_defaults(op_def, attributes)
+    flags = [argument.is_ref for argument in op_def.input_arg for _ in argument_types(argument, attributes)]
+    return [index for index, is_ref in enumerate(flags) if is_ref]

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 
+from ...ir.dialects.ml_program import STORE
 from ...ir.module import Module, is_public
 from ...ir.ops import erase, replace_op
 from ...ir.tensors import SMALL_ELEMENTS, Tensor
@@ -7,7 +8,7 @@ from ..base import Counters, Pass
 from ..support.builder import Builder
 from ._support.blocked import is_numeric
 from ._support.exact_types import restore_exact_types
-from ._support.globals import STORE, accesses, load
+from ._support.globals import accesses, load
 
 
 @dataclass(frozen=True)

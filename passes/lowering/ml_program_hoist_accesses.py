@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
+from ...ir.dialects.ml_program import LOAD, STORE
 from ...ir.module import Function, Module
 from ...ir.ops import (
     add_arguments,
@@ -19,7 +20,7 @@ from ...ir.types import tensor_of
 from ..base import Counters, Pass
 from ..support.builder import Builder
 from ._support.exact_types import restore_exact_types
-from ._support.globals import LOAD, STORE, global_of, load, store
+from ._support.globals import global_of, load, store
 from ._support.regions import CONTROL_FLOW, WHILE, block_of, feeders, ops_named, plain_functions, rebuilt, terminator_of
 
 

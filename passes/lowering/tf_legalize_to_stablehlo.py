@@ -2,13 +2,14 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
+from ...ir.dialects.ml_program import STORE
 from ...ir.module import Module
 from ...ir.ops import attribute, operands_of, producer, set_type, tensor_type, walk
 from ...ir.types import TensorType, relaxed_shape, tensor_of
 from ..base import Counters, Pass
 from ..support.builder import Builder, element_of, shape_of, static_shape, substitute
 from ._support.blocked import DATA_DEPENDENT, block, is_numeric
-from ._support.globals import LOADS, STORE, accesses
+from ._support.globals import LOADS, accesses
 from ._support.regions import CONTROL_FLOW, WHILE, YIELD, feeders, ops_named, plain_functions, slots
 from ._support.tensorflow import adopt, through_tensorflow
 

@@ -4,6 +4,7 @@ from xdsl.ir import Operation, Region, SSAValue
 
 from ...ir.attributes import BoolAttr, to_bytes
 from ...ir.dialects import tf_saved_model as saved_model
+from ...ir.dialects.ml_program import STORE
 from ...ir.module import Function, Module
 from ...ir.ops import (
     block_ops,
@@ -22,7 +23,7 @@ from ...ir.types import I1, STRING
 from ..base import Counters, Pass
 from ..support.builder import Builder
 from ._support.exact_types import restore_exact_types
-from ._support.globals import STORE, Globals, load, store
+from ._support.globals import Globals, load, store
 from ._support.regions import IF, YIELD
 from ._support.tables import lower_tables
 

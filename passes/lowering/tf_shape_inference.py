@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...ir.attributes import IntAttr, Shape
+from ...ir.dialects.ml_program import STORE
 from ...ir.module import Module
 from ...ir.ops import attribute, int_attribute, operands_of, replace_op, set_type, walk
 from ...ir.tensors import Tensor
@@ -13,7 +14,7 @@ from ...ir.types import I32, I64, HandleType, TensorType, relaxed_shape, shapes_
 from ..base import Counters, Pass
 from ..support.builder import Builder, element_of, shape_of, static_shape
 from ._support.blocked import REASON, block
-from ._support.globals import LOADS, STORE, accesses
+from ._support.globals import LOADS, accesses
 from ._support.regions import CASE, IF, WHILE, YIELD, block_of, feeders, ops_named, plain_functions, slots
 from ._support.tensorflow import adopt, through_tensorflow
 

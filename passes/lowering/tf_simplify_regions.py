@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
+from ...ir.dialects.ml_program import STORE
 from ...ir.dialects.tf_effects import Effect, Effects
 from ...ir.dtypes import is_ref
 from ...ir.module import Function, Module
@@ -18,7 +19,7 @@ from ...ir.ops import (
 )
 from ..base import Counters, Pass
 from ._support.exact_types import restore_exact_types
-from ._support.globals import LOADS, STORE, global_of
+from ._support.globals import LOADS, global_of
 from ._support.regions import (
     CONTROL_FLOW,
     WHILE,

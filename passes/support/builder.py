@@ -8,10 +8,10 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...ir.attributes import BoolAttr, FloatAttr, IntAttr, Shape, StringAttr, array_of
 from ...ir.dialects import tf
+from ...ir.dialects.tf_signatures import with_defaults
 from ...ir.dtypes import element_type
 from ...ir.module import Attributes
 from ...ir.ops import attribute, insert_before, location_of, make_op, operands_of, producer, replace_op, tensor_type
-from ...ir.schema.attr_values import read_attribute
 from ...ir.schema.op_defs import stock_ops
 from ...ir.tensors import Tensor
 from ...ir.types import I32, TensorType, Type, tensor_of
@@ -90,8 +90,7 @@ class Builder:
 
 @cache
 def default_attributes(op_type: str) -> dict[str, Attribute]:
-    definitions = stock_ops()[op_type].attr
-    return {item.name: read_attribute(item.default_value) for item in definitions if item.HasField("default_value")}
+    return with_defaults(stock_ops()[op_type], {})
 
 
 def _is_value(item: object) -> TypeGuard[SSAValue]:

@@ -6,7 +6,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...ir.dialects import tf
 from ...ir.dialects.tf_executor import GRAPH
-from ...ir.dtypes import without_ref
+from ...ir.dtypes import without_ref_tensor
 from ...ir.location import Location
 from ...ir.module import Function
 from ...ir.ops import block_ops, location_of, replace_values
@@ -49,14 +49,14 @@ def same_dtype(a: Attribute, b: Attribute) -> bool:
 
 def can_cast(source: Attribute, target: Attribute) -> bool:
     """Whether `casts` can bridge the two."""
-    return source == target or same_dtype(_as_read(source), target)
+    return source == target or same_dtype(without_ref_tensor(source), target)
 
 
 def casts(value: SSAValue, type_: Attribute, location: Location, ops: list[Operation]) -> SSAValue:
     """The value with another type of its dtype. The detached ops that it takes are added to `ops`."""
     if value.type == type_:
         return value
-    if isinstance(type_, TensorType) and not types_agree(_as_read(value.type), type_):
+    if isinstance(type_, TensorType) and not types_agree(without_ref_tensor(value.type), type_):
         # TensorFlow runs a model whose annotations contradict each other, but its verifier wants them kept apart.
         ops.append(tf.make_cast(value, tensor_of(_dtype(type_)), location))
         value = ops[-1].results[0]
@@ -84,10 +84,6 @@ def control_outputs(function: Function) -> frozenset[str]:
 def is_node(op: Operation, nodes: Container[str]) -> bool:
     location = location_of(op)
     return location.node in nodes and not location.function
-
-
-def _as_read(type_: Attribute) -> Attribute:
-    return tensor_of(without_ref(type_.element), type_.shape) if isinstance(type_, TensorType) else type_
 
 
 def _dtype(type_: TensorType) -> Type:

@@ -11,6 +11,7 @@ from ...ir.module import Function, Module
 from ...ir.ops import insert_before, location_of, operands_of, producer, set_type, tensor_type, users, walk
 from ...ir.symbols import symbol_uses
 from ...ir.types import TensorType, Type, tensor_of
+from ..support.calls import returns_of
 
 _Values = Sequence[SSAValue]
 
@@ -37,8 +38,7 @@ def change_elements(module: Module, wanted: Mapping[SSAValue, Type]) -> None:
 
 
 def _returns(function: Function) -> list[_Values]:
-    ends = (block.last_op for block in function.body.blocks)
-    return [operands_of(op) for op in ends if op is not None and op.name == "func.return"]
+    return list(map(operands_of, returns_of(function)))
 
 
 def _handovers(module: Module) -> Iterator[tuple[_Values, _Values]]:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ....importer.checkpoint.reader import Checkpoint
+from ....importer.files.foreign import is_lfs_pointer
 from ....importer.files.locate import Source
 from ....importer.files.paths import read_bytes
 from ....importer.load import naming_files
@@ -16,8 +17,6 @@ from ....ir.tensors import Tensor
 from ....ir.verifier import verify
 from ..survey.files import checkpoint_prefix
 from ..survey.model import Survey
-
-_LFS_POINTER = b"version https://git-lfs"
 
 
 def caught(source: Source, action: Callable[[], object]) -> list[Diagnostic]:
@@ -80,5 +79,5 @@ def damaged_assets(survey: Survey) -> Iterator[Diagnostic]:
 
 
 def _read_asset(path: Path) -> None:
-    if read_bytes(path, len(_LFS_POINTER)) == _LFS_POINTER:
+    if is_lfs_pointer(read_bytes(path, 64)):
         raise ModelError("lfs-pointer", "the asset is a Git LFS pointer", file=path, hint="run `git lfs pull`")

@@ -29,9 +29,7 @@ class Node:
 
 def signature_nodes(calls: CallGraph, function: Function) -> list[Node]:
     """The nodes of an entry point, or of the function that it only wraps."""
-    bound = tf_saved_model.bound_inputs(function)
-    free = [argument for argument in function.arguments if argument.index not in bound]
-    keys = zip(free, tf_saved_model.input_keys(function), strict=True)
+    keys = zip(tf_saved_model.unbound_arguments(function), tf_saved_model.input_keys(function), strict=True)
     inputs: dict[SSAValue, Node] = {argument: Node(key, value=argument) for argument, key in keys}
     outputs = tf_saved_model.output_keys(function)
     seen = {function}

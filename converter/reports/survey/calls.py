@@ -45,7 +45,7 @@ class CallGraph:
 
     def callees(self, op: Operation) -> list[Function]:
         is_once = op.name == tfl.CALL_ONCE
-        names = [string_attribute(op, "session_init_function")] if is_once else symbols_in(op.attributes.values())
+        names = [string_attribute(op, tfl.INIT_FUNCTION)] if is_once else symbols_in(op.attributes.values())
         return [self._functions[name] for name in names if name in self._functions]
 
     def body(self, function: Function) -> Body:

@@ -39,8 +39,7 @@ def imported_signature(function: Function, kind: Literal["signature", "function"
         return tuple(map(describe_value, keys, types, tensors))
 
     names = tf.entry_names(function) or tf.EntryNames()
-    bound = tf_saved_model.bound_inputs(function)
-    free = [argument.type for argument in function.arguments if argument.index not in bound]
+    free = [argument.type for argument in tf_saved_model.unbound_arguments(function)]
     return Signature(
         name=tf_saved_model.signature_name(function),
         kind=kind,

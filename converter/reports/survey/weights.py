@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....ir.dialects import tf_saved_model, tfl
 from ....ir.dialects.tf_effects import VARIABLE_READS
-from ....ir.dtypes import find_dtype, is_ref
+from ....ir.dtypes import find_dtype, is_ref_tensor
 from ....ir.module import Function, Module
 from ....ir.ops import attribute, location_of, operands_of, string_attribute, users
 from ....ir.schema.op_defs import stock_ops
@@ -105,8 +105,8 @@ def is_blank(global_tensor: Operation) -> bool:
     return value.type == tensor_of(STRING, ()) and value.is_small and not value.to_bytes()
 
 
-def _takes_ref(op: Operation, type_: object) -> bool:
-    if not isinstance(type_, TensorType) or not is_ref(type_.element):
+def _takes_ref(op: Operation, type_: Attribute) -> bool:
+    if not is_ref_tensor(type_):
         return False
     definition = stock_ops().get(op_type(op))
     return definition is not None and any(argument.is_ref for argument in definition.input_arg)

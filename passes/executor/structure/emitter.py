@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....ir.attributes import UNIT, ArrayAttr, BoolAttr, IntAttr, StringAttr, SymbolRef
 from ....ir.dialects import tf
-from ....ir.dtypes import without_ref
+from ....ir.dtypes import is_ref_tensor, without_ref
 from ....ir.module import Attributes, Function, Module
 from ....ir.ops import (
     append_ops,
@@ -29,7 +29,6 @@ from ....ir.types import I1, HandleType, TensorType, tensor_of
 from ...base import Counters
 from .nodes import Body, Conditional, Loop, Node, Step, Value
 from .plan import GraphPlan
-from .value_types import is_ref_tensor
 
 Values = dict[Value, SSAValue]
 _NO_HANDLE = {"resource": "tf.DummyMemoryCache", "variant": "tf.OptionalNone"}

@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ....ir.dialects import tf
 from ....ir.dialects import tf_executor as executor
 from ....ir.dialects.tf_effects import Effect, Effects
-from ....ir.dtypes import find_dtype
+from ....ir.dtypes import find_dtype, is_ref_tensor, without_ref_tensor
 from ....ir.location import Location
 from ....ir.ops import block_ops, location_of, make_block, make_op, operands_of
 from ....ir.payloads import InMemory
@@ -22,7 +22,7 @@ from ...support.islands import captured_values
 from .frames import Frame
 from .nodes import Choice, Loop, Node, Scope, Step, Value, unstructured
 from .scopes import Edge, ScopedGraph, outside_conds
-from .value_types import is_ref_tensor, merged_type, without_ref_tensor
+from .value_types import merged_type
 
 _FREE = frozenset({"tf.Const", "tf.Identity", "tf.NoOp"})
 

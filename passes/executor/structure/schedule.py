@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from heapq import heappop, heappush
 from typing import cast
 
+from ....ir.dtypes import is_ref_tensor
 from .nodes import Body, Choice, Conditional, Merge, Node, Scope, Value, unstructured
 from .scopes import ScopedGraph, outside_conds
-from .value_types import is_ref_tensor
 
 Group = tuple[Node, Choice]
 

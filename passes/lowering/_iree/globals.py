@@ -1,13 +1,16 @@
 """Globals whose first value IREE cannot hold."""
 
-from xdsl.ir import Operation, Region
+from xdsl.ir import Operation
 
+from ....ir.dialects import util
+from ....ir.dialects.ml_program import STORE
 from ....ir.module import Module
-from ....ir.ops import attribute, erase, insert_before, make_block, make_op, replace_op, string_attribute
+from ....ir.ops import attribute, erase, insert_before, replace_op, string_attribute
 from ....ir.tensors import Tensor
-from ....ir.types import FunctionType, TensorType
+from ....ir.types import TensorType
 from ...support.builder import Builder
-from .._support.globals import STORE, Globals, accesses, load, store
+from .._support.globals import Globals, accesses, load, store
+from .._support.regions import terminator_of
 from .ops import constant, hlo
 from .structure import COMPLEX128, parts_of
 
@@ -29,10 +32,9 @@ def adapt_globals(module: Module) -> int:
 def _initialize_at_load(module: Module, global_: Operation, value: Tensor, type_: TensorType) -> None:
     """A global whose shape changes can have no first value. Only IREE's own dialect can give it one."""
     del global_.attributes["value"]
-    end = make_op("util.return")
-    body, b = Region(make_block(ops=[end])), Builder(end)
+    initializer = util.make_initializer([])
+    b = Builder(terminator_of(initializer.regions[0]))
     store(b, global_, b.retype(constant(b, value), type_))
-    initializer = make_op("util.initializer", attributes={"function_type": FunctionType((), ())}, regions=[body])
     insert_before(module.functions[0], initializer)
 
 

@@ -4,16 +4,17 @@ from collections import defaultdict
 
 from xdsl.ir import Operation, SSAValue
 
-from ....ir.attributes import UNIT, StringAttr, SymbolRef
+from ....ir.attributes import StringAttr, SymbolRef
+from ....ir.dialects.ml_program import GLOBAL, LOAD, LOAD_CONST, STORE, make_global
+from ....ir.location import UNKNOWN
 from ....ir.module import Attributes, Module
-from ....ir.ops import attribute, insert_before, make_op
+from ....ir.ops import attribute, insert_before
 from ....ir.symbols import UniqueNames
 from ....ir.tensors import SMALL_ELEMENTS, Tensor
 from ....ir.types import TensorType
 from ...support.builder import Builder
 from .regions import ops_named
 
-GLOBAL, LOAD, LOAD_CONST, STORE = (f"ml_program.global{end}" for end in ("", "_load", "_load_const", "_store"))
 LOADS = (LOAD, LOAD_CONST)
 
 
@@ -42,9 +43,7 @@ class Globals:
         self._first_function = next(iter(module.functions), None)
 
     def add(self, name: str, value: Tensor, *, mutable: bool = True) -> Operation:
-        attributes: Attributes = {"sym_name": StringAttr(self._names.claim(name)), "type": value.type, "value": value}
-        attributes |= {"sym_visibility": StringAttr("private")} | ({"is_mutable": UNIT} if mutable else {})
-        op = make_op(GLOBAL, attributes=attributes)
+        op = make_global(self._names.claim(name), value.type, value, mutable=mutable, location=UNKNOWN)
         insert_before(self._first_function, op) if self._first_function else self._module.add(op)
         return op
 
